@@ -45,7 +45,7 @@ class Activations:
             return self
         if (as_activations(other).layer, other.shape) != (self.layer, self.shape):
             raise InputError(f"Cannot combine {self!r} with {other!r}.")
-        return Activations(self.values + other.values, self.layer)
+        return Activations(self.values + like(other.values, self.values), self.layer)
 
     __radd__ = __add__
 

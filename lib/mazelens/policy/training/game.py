@@ -76,7 +76,7 @@ class Levels:
             assert maze.cheese is not None
             self.walls[level], self.size[level] = maze.walls.ravel(), maze.size
             self.start[level], self.cheese[level] = number_of(maze.start), number_of(maze.cheese)
-            self._sceneries[level] = torch.from_numpy(pixels.scenery(maze))
+            self._sceneries[level].copy_(torch.from_numpy(pixels.scenery(maze)), non_blocking=True)
 
     def images(self, levels: Tensor, states: Tensor) -> Tensor:
         """The network's input. It is put together on the device, so that no pixels travel."""
