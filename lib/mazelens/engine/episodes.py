@@ -14,9 +14,8 @@ import numpy as np
 from mazelens.engine import split
 from mazelens.engine.edits import AnyEdit, as_edits, sites_of
 from mazelens.engine.scenes import LAST_WINDOWED, Scenes
-from mazelens.engine.sites import SITES, earliest
+from mazelens.engine.sites import earliest
 from mazelens.engine.stock import Snapshot, stock_until
-from mazelens.engine.tiles import FEWEST_FRAMES, FIRST_TILED, Tiles
 from mazelens.engine.trace import Trace
 from mazelens.errors import InputError, whole_number
 from mazelens.policy.network import Policy
@@ -155,10 +154,6 @@ class _Table:
     def __init__(self, policy: Policy, edits: tuple[AnyEdit, ...], capacity: int) -> None:
         self.policy, self.edits, self.capacity = policy, edits, capacity
         self.layer = stock_until(policy, earliest(LAST_WINDOWED, *sites_of(edits)))
-        plain = not edits and stock_until(policy) == SITES[-1]
-        self.tiles = None
-        if plain and policy.device.type == "cpu" and capacity >= FEWEST_FRAMES:
-            self.tiles, self.layer = Tiles(policy), FIRST_TILED
         self.scenes = Scenes(policy, self.layer, capacity)
 
     def learn(self, active: dict[int, _Walk]) -> None:
@@ -169,12 +164,8 @@ class _Table:
         frames = split.Frames(self.policy, np.arange(len(states)), mazes, states)
         with split.without_gradients():
             hidden = self.scenes.activations(slots, states[:, :2], states[:, 2])
-            if self.tiles and len(hidden) >= FEWEST_FRAMES:
-                logits = self.tiles.logits(hidden)
-            else:
-                run = split.run(self.policy, hidden, self.edits, start=self.layer, frames=frames)
-                logits = run["logits"]
-        for slot, probabilities in zip(slots, split.probabilities(logits), strict=True):
+            run = split.run(self.policy, hidden, self.edits, start=self.layer, frames=frames)
+        for slot, probabilities in zip(slots, split.probabilities(run["logits"]), strict=True):
             active[slot].seen[active[slot].state] = probabilities.cumsum()[:-1].tolist()
 
 

@@ -18,7 +18,7 @@ from mazelens.world import pixels
 from mazelens.world.grid import PIXELS
 from mazelens.world.maze import Maze
 
-LAST_WINDOWED = "block2.res2"  # Past this layer the mouse's window covers the whole map.
+LAST_WINDOWED = "block2.res1"  # Past this layer, whole maps cost less than the mouse's window.
 
 
 class Scenes:

@@ -28,6 +28,7 @@ from mazelens.engine.sites import (
     site_of,
     sites_after,
 )
+from mazelens.engine.stages import run_stage
 from mazelens.engine.stock import runs_in_stages
 from mazelens.errors import InputError
 from mazelens.policy.network import Policy, as_policy
@@ -154,7 +155,7 @@ def _in_stages(
 ) -> dict[str, Tensor]:
     last, seen = max(read, key=position, default=start), {}
     for site in (start, *sites_after(start, last)):
-        output = at(site, hidden if site == start else module_at(policy, site)(hidden))
+        output = at(site, hidden if site == start else run_stage(policy, site, hidden))
         if site in read:  # A copy, since a swapped module or a hook may work in place.
             seen[site] = output if site == last else output.clone()
         hidden = hidden if site in HEADS else output

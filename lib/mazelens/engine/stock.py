@@ -30,12 +30,16 @@ def runs_in_stages(policy: Policy) -> bool:
     )
 
 
+def is_stock(policy: Policy, site: str) -> bool:
+    return list(map(_outline, module_at(policy, site).modules())) == _as_built(policy.width)[site]
+
+
 def stock_until(policy: Policy, at_most: str = "value", known: str = "input") -> str:
     """The last site that stock modules alone lead to. They are known to lead as far as `known`."""
     if not runs_in_stages(policy):
         return "input"
     for site in sites_after(known, at_most):
-        if list(map(_outline, module_at(policy, site).modules())) != _as_built(policy.width)[site]:
+        if not is_stock(policy, site):
             break
         known = site
     return known
@@ -54,7 +58,7 @@ class Snapshot:
         if self.until is not None and not runs_in_stages(self.policy):
             return self.until == "input"
         modules, weights = self._now()
-        return modules == self._modules and all(map(_same, weights, self._weights))
+        return modules == self._modules and all(map(same_values, weights, self._weights))
 
     def _now(self) -> tuple[list[Any], list[Tensor]]:
         roots: list[nn.Module] = [self.policy]
@@ -88,7 +92,7 @@ def _as_built(width: int) -> dict[str, Any]:
     return built | {s: list(map(_outline, module_at(blank, s).modules())) for s in SITES[1:]}
 
 
-def _same(weight: Tensor, copy: Tensor) -> bool:
+def same_values(weight: Tensor, copy: Tensor) -> bool:
     """By value, since torch's version counter misses a change made through `.data`."""
     if weight.is_cpu and copy.is_cpu and weight.dtype == torch.float32:
         return np.array_equal(weight.numpy(), copy.numpy())  # Four times faster than torch.

@@ -13,6 +13,7 @@ Nothing is approximated: the result equals a plain forward pass up to rounding.
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,8 +22,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from mazelens.engine import sparse
 from mazelens.engine.sites import module_at, sites_after
 from mazelens.engine.split import batch_size, full_precision, without_gradients
+from mazelens.engine.stages import convolve, run_stage
 from mazelens.policy.network import Policy, Residual
 
 # Stands for cells beyond the map's edge. A ReLU turns it into the zero that convolutions pad
@@ -76,21 +79,12 @@ class Baseline:
     """
 
     def __init__(self, policy: Policy, start: str, end: str, capacity: int) -> None:
-        self.stages = [module_at(policy, site) for site in sites_after(start, end)]
-        self.capacity = capacity
+        self.policy, self.sites, self.capacity = policy, sites_after(start, end), capacity
+        self.stages = [module_at(policy, site) for site in self.sites]
         # What goes into each stage, by its number, and between a residual stage's convolutions.
         self.inputs: dict[int, Maps] = {}
         self.inner: dict[int, Maps] = {}
-        # Spreading a window is a transposed convolution, which takes its kernel mirrored.
-        self.kernels = {
-            conv: conv.weight.detach()
-            .flip(2, 3)
-            .transpose(0, 1)
-            .contiguous(memory_format=torch.channels_last)
-            for stage in self.stages
-            for conv in stage.modules()
-            if isinstance(conv, nn.Conv2d)
-        }
+        self._kernel = cache(lambda make, conv: make(conv.weight.detach()))
 
     def record(self, slots: np.ndarray, hidden: Tensor) -> None:
         """Run the stages on `hidden`, and keep the maps that `rerun` will look up."""
@@ -103,14 +97,14 @@ class Baseline:
             return maps
 
         with without_gradients(), full_precision(hidden.device):
-            for number, stage in enumerate(self.stages):
+            for number, (site, stage) in enumerate(zip(self.sites, self.stages, strict=True)):
                 if not isinstance(stage, nn.Conv2d):
                     keep(self.inputs, number, hidden)
                 if isinstance(stage, Residual):
-                    inner = keep(self.inner, number, stage.conv1(hidden.relu()))
-                    hidden = stage.conv2(inner.relu_()).add_(hidden)
+                    inner = keep(self.inner, number, convolve(stage.conv1, hidden.relu()))
+                    hidden = hidden + convolve(stage.conv2, inner.relu_())
                 else:
-                    hidden = stage(hidden)
+                    hidden = run_stage(self.policy, site, hidden)
             keep(self.inputs, len(self.stages), hidden)
 
     def rerun(self, change: Windows) -> Tensor:
@@ -129,7 +123,11 @@ class Baseline:
 
     def _convolve(self, conv: nn.Conv2d, change: Windows, side: int) -> Windows:
         """Spread the change by a cell each way, then drop what falls off the map."""
-        values = F.conv_transpose2d(change.values, self.kernels[conv])
+        values = None
+        if sparse.repays(change.values):
+            values = sparse.spread(change.values, self._kernel(sparse.kernel, conv))
+        if values is None:
+            values = F.conv_transpose2d(change.values, self._kernel(_mirrored, conv))
         corners = change.corners - 1
         # The batch keeps one shape, so only what is off the map for all can go. The rest is
         # harmless: the next ReLU or max-pool meets it with VOID.
@@ -157,6 +155,11 @@ class Baseline:
         after = F.max_pool2d(_add_into(inputs, 2 * corners - 1, change), 3, stride=2)
         before = pooled.under(change.slots, corners, extent)
         return Windows(change.slots, corners, after.sub_(before))
+
+
+def _mirrored(weight: Tensor) -> Tensor:
+    """Spreading a window is a transposed convolution, which takes its kernel mirrored."""
+    return weight.flip(2, 3).transpose(0, 1).contiguous(memory_format=torch.channels_last)
 
 
 def _blanked(change: Windows, side: int) -> Windows:

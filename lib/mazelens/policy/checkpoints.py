@@ -104,6 +104,8 @@ def _path_of(source: str | Path) -> Path:
 def _ready(policy: Policy, device: torch.device) -> Policy:
     # Channels-last convolutions run more than twice as fast on a CPU.
     policy.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    # Column by column, so that a product can skip the inputs that are zero.
+    policy.embedder.fc.weight.data = policy.embedder.fc.weight.T.contiguous().T
     return policy.eval().requires_grad_(False)
 
 
