@@ -8,7 +8,6 @@ import mazelens as ml
 from judges import plain_moves
 from mazelens.engine import split
 from mazelens.engine.scenes import Scenes
-from mazelens.engine.tiles import FEWEST_FRAMES, FIRST_TILED, Tiles
 
 STEPS = [(0, -1), (-1, 0), (1, 0), (0, 1), (0, 0)]
 TINY = ml.Maze.from_text("..C\n.##\n...")
@@ -73,21 +72,12 @@ def test_no_more_slots_are_reserved_than_there_are_mazes(narrow, monkeypatch, ma
     assert list(ml.play(narrow, [])) == []
 
 
-@pytest.mark.parametrize("frames", [1, 19])
-def test_tiles_give_the_logits_of_a_plain_forward_pass(policy, narrow, frames):
-    pixels = np.array([ml.render(ml.Maze.from_seed(seed)) for seed in range(frames)])
-    for network in policy, narrow:
-        with torch.no_grad():
-            tiled = Tiles(network).logits(split.activations(network, pixels, FIRST_TILED))
-            np.testing.assert_allclose(tiled, network(network.images(pixels))[0], atol=1e-4)
-
-
-def test_tiles_step_aside_for_an_edit_or_a_hook_up_to_the_last_layer(narrow):
+def test_a_batch_of_episodes_obeys_an_edit_or_a_hook_at_the_last_layer(narrow):
     def always_up(logits):
         return logits + 100 * (torch.arange(15) == 5)
 
     def moves(*edits):
-        mazes = map(ml.Maze.from_seed, range(2 * FEWEST_FRAMES))
+        mazes = map(ml.Maze.from_seed, range(16))
         return {move for e in ml.play(narrow, mazes, *edits, max_steps=2) for move in e.moves}
 
     assert moves(ml.apply(always_up, layer="logits")) == {2} != moves()

@@ -140,3 +140,16 @@ def test_choices_read_the_two_branches_in_the_order_asked(policy, maze):
 def test_the_guard_stops_an_untrained_network_and_passes_a_trained_one(policy, untrained):
     assert "same with and without cheese" in decisions.why_untestable(untrained)
     assert decisions.why_untestable(policy) == ""
+
+
+@pytest.mark.parametrize("length", [64, 200])
+def test_a_mask_must_be_as_long_as_the_layer_has_channels(policy, maze, length):
+    mask, trace = np.arange(length) == 3, ml.Trace(policy, maze)
+    for make in (
+        lambda: ml.scale(mask, 0),
+        lambda: ml.set_at(maze.corner, mask, 1.0),
+        lambda: ml.replace(mask, trace.at()),
+        lambda: ml.patch(maze, channels=mask),
+    ):
+        with pytest.raises(ml.InputError, match=f"so 128, not {length}"):
+            trace.field(make(), squares=[maze.start])

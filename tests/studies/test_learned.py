@@ -71,7 +71,7 @@ def test_the_seed_fixes_the_result_and_nothing_else_is_touched(narrow, learned, 
         map(torch.equal, weights(ml.learn_retargeting(narrow, 1, steps=2)), weights(learned))
     )
     assert thawed.digest == narrow.digest
-    assert all(weight.grad is None for weight in thawed.parameters())
+    assert all(weight.requires_grad and weight.grad is None for weight in thawed.parameters())
     assert torch.equal(state, torch.get_rng_state())
 
 

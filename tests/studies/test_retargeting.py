@@ -29,7 +29,7 @@ def test_tuning_picks_the_top_of_each_curve_and_the_channels_that_matter(policy)
         return max((Dial(channels, 3.0 * m) for m in retargeting.MULTIPLES), key=score)
 
     # Channel 0 has nothing to do with the cheese.
-    dials, _, gains = retargeting.tune(policy, [94, 0, 114], 3.0, [3])
+    dials, _, gains = retargeting.Tuner(policy, [3]).sets([94, 0, 114], 3.0)
     sets = {"best": [94], "effective": [94, 114], "all": [94, 0, 114]}
     assert dials == {name: best_dial(channels) for name, channels in sets.items()}
     expected = {c: score(Dial([c], dials["best"].value)) - score(None) for c in sets["all"]}
@@ -44,7 +44,7 @@ def test_effective_channels_gain_half_as_much_as_any_and_there_is_always_one():
 def test_sets_that_coincide_are_tried_once(narrow, monkeypatch):
     tried, heatmap = Counter(), retargeting.heatmap
     monkeypatch.setattr(retargeting, "heatmap", lambda t, d: tried.update([d]) or heatmap(t, d))
-    dials = retargeting.tune(narrow, [5], 1.0, [1]).dials
+    dials = retargeting.Tuner(narrow, [1]).sets([5], 1.0).dials
     assert len(set(dials.values())) == 1
     assert list(tried.values()) == [1] * len(tried)
     assert {None, dials["best"]} < set(tried)
@@ -58,9 +58,9 @@ def test_tuning_climbs_to_the_peak_and_one_step_beyond(narrow, monkeypatch, peak
         return pd.DataFrame({"path_probability": [-abs(dial.value - peak)]})
 
     monkeypatch.setattr(retargeting, "heatmap", hill)
-    doses = retargeting.dose_response(narrow, [5], 1.0, [1])
-    assert doses.condition.tolist() == tried
-    assert retargeting.best_value(doses) == peak
+    tuner = retargeting.Tuner(narrow, [1])
+    assert tuner.doses([5], 1.0).condition.tolist() == tried
+    assert tuner.dial([5], 1.0).value == peak
 
 
 def test_a_control_is_the_strongest_match_among_the_other_channels(policy):

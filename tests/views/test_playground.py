@@ -9,6 +9,7 @@ import mazelens as ml
 from judges import plain_logits, plain_moves
 from mazelens import views
 from mazelens.studies.channels import channel_scores
+from mazelens.studies.learned import edit
 from mazelens.views.playground import trial
 
 SMALL = ml.Maze.from_text("....C \n .#### \n ..... \n .#.#. \n .#.#.")  # Rows and columns 10-14.
@@ -162,6 +163,13 @@ def test_what_is_drawn_is_the_edited_network_and_one_trace_serves(panel, policy)
             panel.channel_easel.axes[0].collections[0].get_array(), hidden[0, 7], atol=1e-3
         )
     assert panel.trial.trace is trace
+
+
+def test_a_damaged_bundled_edit_is_not_taken_for_another_networks(policy, tmp_path, monkeypatch):
+    (damaged := tmp_path / "edit").write_bytes(edit.BUNDLED.read_bytes()[:-9])
+    monkeypatch.setattr(edit, "BUNDLED", damaged)
+    with pytest.raises(ml.InputError, match="damaged"):
+        playground_panel(policy, SMALL)
 
 
 def test_a_narrow_untrained_network_can_be_swapped_for_a_bundled_one(narrow, policy):

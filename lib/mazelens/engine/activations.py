@@ -97,8 +97,28 @@ def as_activations(vector: Activations) -> Activations:
     return vector
 
 
-def as_channels(channels: Any, count: int = shape_at("flatten", MAX_WIDTH)[0]) -> tuple[int, ...]:
+class _Masked(tuple[int, ...]):
+    """The channels that a mask chose. Its length is kept until the layer's is known."""
+
+    length: int
+
+
+def as_channels(channels: Any, count: int | None = None) -> tuple[int, ...]:
     """From a list, array or tensor of channel numbers, or a mask of one Boolean a channel."""
+    if not isinstance(channels, _Masked):
+        channels = _distinct(channels)
+    if count is not None:
+        check_channels(channels, count)
+    return channels
+
+
+def check_channels(channels: Sequence[int], count: int, what: str = "A channel") -> None:
+    if isinstance(channels, _Masked) and channels.length != count:
+        raise InputError(f"A mask has one Boolean a channel, so {count}, not {channels.length}.")
+    whole_number(max(channels), what, 0, count - 1)
+
+
+def _distinct(channels: Any) -> tuple[int, ...]:
     if isinstance(channels, pd.Series) and channels.dtype == bool:
         channels = channels.index[channels]
     if isinstance(channels, Tensor | np.ndarray) and channels.ndim == 0:
@@ -106,8 +126,11 @@ def as_channels(channels: Any, count: int = shape_at("flatten", MAX_WIDTH)[0]) -
     if not isinstance(channels, Iterable) or not (chosen := [_plain(c) for c in channels]):
         raise InputError(f"channels must be a list of at least one channel, not {channels!r}.")
     if all(isinstance(c, bool) for c in chosen):
-        return as_channels(np.flatnonzero(chosen).tolist(), count)
-    distinct = tuple(dict.fromkeys(whole_number(c, "A channel", 0, count - 1) for c in chosen))
+        masked = _Masked(_distinct(np.flatnonzero(chosen).tolist()))
+        masked.length = len(chosen)
+        return masked
+    last = shape_at("flatten", MAX_WIDTH)[0] - 1
+    distinct = tuple(dict.fromkeys(whole_number(c, "A channel", 0, last) for c in chosen))
     if max(distinct) <= 1 and len(chosen) > 2:
         raise InputError("These channels look like a mask of 0s and 1s: make it Boolean.")
     return distinct

@@ -16,6 +16,7 @@ from mazelens.engine.activations import (
     Numbers,
     as_activations,
     as_channels,
+    check_channels,
     like,
     own_numbers,
     own_tensor,
@@ -326,4 +327,4 @@ def _cell_over(square: Square, layer: str) -> Cell:
 
 
 def _check_channels(channels: Sequence[int], hidden: Tensor, layer: str) -> None:
-    whole_number(max(channels), f"A channel at {layer}", 0, hidden.shape[1] - 1)
+    check_channels(channels, hidden.shape[1], f"A channel at {layer}")

@@ -68,7 +68,7 @@ def play(
     """One sampled episode per maze, in order. Each draws from its own seed: 0, 1, ... by default.
 
     Episodes run side by side. Each walks on the frames seen so far in its maze, and waits at a
-    new one for the next batch. At most 32 mazes are held at once, or 1,024 on a GPU.
+    new one for the next batch. At most 64 mazes are held at once, or 1,024 on a GPU.
     """
     max_steps = whole_number(max_steps, "max_steps", 0, MAX_STEPS)
     if not isinstance(mazes, Iterable):

@@ -64,7 +64,7 @@ class Intervention(Protocol):
 
 def batch_size(policy: Policy) -> int:
     """On a CPU, small batches stay in the cache and run fastest."""
-    return 16 if as_policy(policy).device.type == "cpu" else 512
+    return 32 if as_policy(policy).device.type == "cpu" else 512
 
 
 def activations(policy: Policy, frames: ArrayLike | Tensor, layer: str = PAPER_LAYER) -> Tensor:

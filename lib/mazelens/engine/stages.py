@@ -59,7 +59,8 @@ def convolve(conv: nn.Conv2d, maps: Tensor) -> Tensor:
 
         return tiled
 
-    return _Linear.apply(maps, way(False), way(True)).add_(conv.get_parameter("bias")[:, None, None])
+    bias = conv.get_parameter("bias")[:, None, None]
+    return _Linear.apply(maps, way(False), way(True)).add_(bias)
 
 
 def _frozen_on_cpu(module: nn.Module, hidden: Tensor) -> bool:

@@ -44,7 +44,7 @@ class Tuning(NamedTuple):
     """The paper's three sets of channels, "best", "effective" and "all", and their evidence."""
 
     dials: dict[str, Dial]
-    doses: dict[str, pd.DataFrame]  # Each set's `dose_response`.
+    doses: dict[str, pd.DataFrame]  # Each set's `Tuner.doses`.
     gains: pd.Series  # By channel: what it adds to the path probability, alone and at best's value.
 
 
@@ -107,7 +107,7 @@ class Tuner:
 
     def dial(self, channels: Sequence[int], rise: float) -> Dial:
         """These channels, with the value that steers best."""
-        return Dial(channels, best_value(self.doses(channels, rise)))
+        return Dial(channels, float(mean_path_probability(self.doses(channels, rise)).idxmax()))
 
     def sets(self, channels: Sequence[int], rise: float) -> Tuning:
         """A dial for each of the paper's sets of `channels`, which come best first."""
@@ -139,22 +139,6 @@ class Tuner:
             return sum(heatmap(trace, rival, few).path_probability.mean() for trace, few in samples)
 
         return max(progress(rivals, "Controls"), key=score)
-
-
-def dose_response(
-    policy: Policy, channels: Sequence[int], rise: float, seeds: Iterable[int]
-) -> pd.DataFrame:
-    """`Tuner.doses`, for one set of channels."""
-    return Tuner(policy, seeds).doses(channels, rise)
-
-
-def best_value(doses: pd.DataFrame) -> float:
-    return float(mean_path_probability(doses).idxmax())
-
-
-def tune(policy: Policy, channels: Sequence[int], rise: float, seeds: Sequence[int]) -> Tuning:
-    """Give each set of `channels`, which come best first, the value that steers best on `seeds`."""
-    return Tuner(policy, seeds).sets(channels, rise)
 
 
 def effective(gains: pd.Series) -> list[int]:

@@ -22,8 +22,13 @@ from mazelens.world.grid import PIXELS, Square, as_square, pixel_of
 ALLOWED = sites_after("block2.conv", "relu3")  # Where an edit can be learned.
 BLURS = {0.6: 2.0, 1.5: 1.0, 4.0: 0.5}  # Width in cells, and height: wide blurs are faint.
 INPUTS, HIDDEN = 3 * len(BLURS) + 5, 64
+NEGLIGIBLE = 1e-15  # Smaller numbers lead to subnormal ones, on which a CPU is very slow.
 BUNDLED = Path(__file__).with_name("region5.safetensors")
 MAX_BYTES = 2**24
+
+
+class OtherNetworkError(InputError):
+    """A saved edit is whole, but was not learned on this network."""
 
 
 def describe(targets: Iterable[Square], side: int) -> Tensor:
@@ -36,6 +41,7 @@ def describe(targets: Iterable[Square], side: int) -> Tensor:
     parts = [cell, target, torch.tensor([0.3])]
     for width, height in BLURS.items():
         blur = height * torch.exp(-(offset / width).square().sum(3, keepdim=True) / 2)
+        blur[blur < NEGLIGIBLE] = 0
         parts += [blur, blur * offset / width]
     return torch.cat([part.expand(*offset.shape[:3], -1) for part in parts], 3)
 
@@ -127,7 +133,7 @@ def load_retargeting(policy: Policy, path: str | Path | None = None) -> Retarget
     what = "The bundled edit" if path is None else f"The file {path}"
     learned = _read(BUNDLED if path is None else typed_path(path), what)
     if learned.digest != policy.digest:
-        raise InputError(
+        raise OtherNetworkError(
             f"{what} was learned on another network than {policy.name}, whose own edit "
             "learn_retargeting(policy) will find."
         )

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from mazelens.engine import split
 from mazelens.engine.edits import Rewrite
@@ -23,7 +25,7 @@ from mazelens.errors import whole_number
 from mazelens.policy.checkpoints import ordinary_tensors
 from mazelens.policy.network import Policy, as_policy
 from mazelens.progress import progress
-from mazelens.studies.learned.edit import Painter, Retargeting, as_layers, as_limit
+from mazelens.studies.learned.edit import NEGLIGIBLE, Painter, Retargeting, as_layers, as_limit
 from mazelens.world.grid import FACINGS, MAX_SEED, WORLD, Square, move_between
 from mazelens.world.levels import size_of
 from mazelens.world.maze import Maze
@@ -39,7 +41,7 @@ CLIP = 0.01  # Below any gradient's length, so that a rare hard batch does not t
 DAMPING = 0.3
 
 TRAINING_SEEDS = range(2000, 100_000)  # Clear of every level that is scored.
-BATCH = 32  # Frames per step, each from a different maze.
+BATCH = 32  # Frames per step, each from a different maze. They must fit one of `split`'s batches.
 EXAMPLES_PER_MAZE = 50
 WITH_CHEESE = 0.85  # The share of mazes that keep theirs.
 JUNCTION_WEIGHT, AWAY_WEIGHT = 2, 3
@@ -63,11 +65,27 @@ def learn_retargeting(
     steps = whole_number(steps, "steps", 1, MAX_STEPS)
     painters = {layer: Painter.blank(policy, layer) for layer in as_layers(layers)}
     learned = Retargeting(painters, as_policy(policy).digest, as_limit(limit))
+    with _frozen(policy):
+        _descend(policy, learned, steps, rng)
+    return learned
+
+
+@contextmanager
+def _frozen(policy: Policy) -> Iterator[None]:
+    """Only frozen weights take the engine's shortcuts, which round differently."""
+    with ExitStack() as undo:
+        for weight in policy.parameters():
+            undo.callback(weight.requires_grad_, weight.requires_grad)
+            weight.requires_grad_(False)
+        yield
+
+
+def _descend(policy: Policy, learned: Retargeting, steps: int, rng: np.random.Generator) -> None:
     examples = batches(policy, first := learned.layers[0], rng)
     with torch.no_grad():
         typical = split.run(policy, next(examples).hidden, start=first, read=learned.layers)
     weights, rates = [], []
-    for layer, painter in painters.items():
+    for layer, painter in learned.painters.items():
         painter.hidden.copy_(torch.tensor(rng.normal(0, 0.2, painter.hidden.shape)))
         pace = 1 if layer == first else LATER_RATE
         spread = float(typical[layer].std())  # So that one rate suits any layer and network.
@@ -76,7 +94,8 @@ def learn_retargeting(
 
     adam = torch.optim.Adam([{"params": matrix} for matrix in weights], betas=(0.9, 0.99))
     for step in progress(range(steps), "Learning"):
-        schedule = min((step + 1) / WARM_UP, 1 - step / steps) * (LIMITED_RATE if limit else 1)
+        schedule = min((step + 1) / WARM_UP, 1 - step / steps)
+        schedule *= LIMITED_RATE if learned.limit else 1
         for group, rate in zip(adam.param_groups, rates, strict=True):
             group["lr"] = rate * schedule
         learned.losses.append(loss_and_gradient(policy, learned, next(examples)))
@@ -85,7 +104,6 @@ def learn_retargeting(
         adam.zero_grad()
     for matrix in weights:
         matrix.requires_grad_(False)
-    return learned
 
 
 def loss_and_gradient(policy: Policy, learned: Retargeting, batch: Batch) -> float:
@@ -94,24 +112,20 @@ def loss_and_gradient(policy: Policy, learned: Retargeting, batch: Batch) -> flo
     Its gradient is left on the weights. It is that of -log p, with each example weighted by
     p**DAMPING: some routes are beyond the network under any edit, and would drown out the rest.
     """
-    total = 0.0
-    # A few frames at a time, so that the way back finds the way forward still in the cache.
     with split.full_precision(policy.device):
-        for first in range(0, len(batch.moves), size := split.batch_size(policy)):
-            hidden, targets, moves = Batch._make(column[first : first + size] for column in batch)
-            maps = learned.maps(targets)
-            edits = [Rewrite(layer, partial(_affine, *maps[layer])) for layer in maps]
-            logits = split.run(policy, hidden, edits, start=learned.layers[0])["logits"]
-            right = split.fold(logits)[range(len(moves)), moves]
-            loss = (1 - (DAMPING * right).exp()).sum() / (DAMPING * len(batch.moves))
-            loss.backward(inputs=[w for painter in learned.painters.values() for w in painter])
-            total += loss.item()
-    return total
+        maps = learned.maps(batch.targets)
+        edits = [Rewrite(layer, partial(_affine, *maps[layer])) for layer in maps]
+        logits = split.run(policy, batch.hidden, edits, start=learned.layers[0])["logits"]
+        logits.register_hook(partial(F.hardshrink, lambd=NEGLIGIBLE))
+        right = split.fold(logits)[range(len(batch.moves)), batch.moves]
+        loss = (1 - (DAMPING * right).exp()).mean() / DAMPING
+        loss.backward(inputs=[w for painter in learned.painters.values() for w in painter])
+    return loss.item()
 
 
 def _affine(keep: Tensor, add: Tensor, hidden: Tensor, _: object) -> Tensor:
     """As an `Edit` does, without the copies and checks that it would make at every step."""
-    return add.to(hidden.device).addcmul(keep.to(hidden.device), hidden)
+    return (keep.to(hidden.device) * hidden).add_(add.to(hidden.device))
 
 
 class Batch(NamedTuple):

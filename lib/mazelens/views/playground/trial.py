@@ -10,11 +10,10 @@ from mazelens.engine.activations import Activations
 from mazelens.engine.edits import AnyEdit, add, set_at
 from mazelens.engine.field import Field
 from mazelens.engine.trace import Trace
-from mazelens.errors import InputError
 from mazelens.policy.network import Policy
 from mazelens.studies.channels import channel_scores, to_study, tracking
 from mazelens.studies.heatmaps import edits_for
-from mazelens.studies.learned.edit import Retargeting, load_retargeting
+from mazelens.studies.learned.edit import OtherNetworkError, Retargeting, load_retargeting
 from mazelens.studies.vectors import cheese_vector, top_right_vector
 from mazelens.world.grid import Square
 from mazelens.world.maze import Maze
@@ -30,7 +29,7 @@ class Subject:
         self.channels: list[int] = chosen.index.tolist()
         self.rise = abs(float(chosen.rise.iloc[0]))
         self.learned: Retargeting | None = None
-        with suppress(InputError):  # The bundled edit is for one network.
+        with suppress(OtherNetworkError):
             self.learned = load_retargeting(policy)
 
 
