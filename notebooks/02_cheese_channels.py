@@ -222,7 +222,7 @@ views.interact(draw_any_channel, columns=2, **sliders)
 # %%
 how_many, widths = report.size(quick=(1, (5, 7)), small=(2, (11, 15)), full=(6, (11, 15)))
 tuning = retargeting.tuning_seeds(how_many, *widths)
-value = retargeting.best_value(retargeting.dose_response(policy, [best], scores.rise[best], tuning))
+value = retargeting.Tuner(policy, tuning).dial([best], scores.rise[best]).value
 edit = ml.set_at(maze.corner, channels=[best], value=value)
 
 trace = ml.Trace(policy, maze)

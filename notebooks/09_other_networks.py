@@ -31,11 +31,34 @@ networks = {name: ml.load_policy(name, device) for name in ml.BUNDLED} | {policy
 report.opening()
 
 # %% [markdown]
+# ## What does each do in one maze?
+#
+# Level 0 is the paper's first example. It has a *decision square*, where the route to the cheese
+# parts from the route to the top-right corner, so the mouse must choose. Each arrow shows which
+# way the network would push a mouse on that square, and the line follows the arrows from the start.
+
+# %%
+level = ml.Maze.from_seed(0)
+fields = {name: ml.Trace(network, level).field() for name, network in networks.items()}
+takers = [name for name, field in fields.items() if field.path()[-1] == level.cheese]
+
+fig, axes = views.panels(1, len(fields), 2.7)
+for (name, field), ax in zip(fields.items(), axes, strict=True):
+    views.draw_path(field, ax)
+    views.mark(ax, "decision square", level.decision_square)
+    ax.set_title(name, parse_math=False)
+    ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
+fig.suptitle(f"On level 0, the path ends on the cheese for {len(takers)} of {len(fields)} networks")
+views.legend(fig)
+caption = "Each network's moves on level 0."
+report.figure(fig, "networks_one_maze", caption, policy=", ".join(networks))
+report.finding(f"Here the path ends on the cheese for {' and '.join(takers) or 'no network'}.")
+
+# %% [markdown]
 # ## How often does each go for the cheese?
 #
-# Every network meets the same mazes. Each maze has a *decision square*, where the route to the
-# cheese parts from the route to the top-right corner, so the mouse must choose. It plays each maze
-# once: one *episode*. A network that met cheese in more places should choose it more often.
+# Every network meets the same mazes, all with a decision square. It plays each maze once: one
+# *episode*. A network that met cheese in more places should choose it more often.
 #
 # Each measurement below gives a `value` for every maze, under one or more *conditions*. Its table
 # shows the mean over mazes, with a 95% interval in brackets unless every maze gave the same.

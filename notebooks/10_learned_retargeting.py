@@ -15,6 +15,7 @@ out = "../build"
 
 # %%
 from functools import partial
+from itertools import product
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -135,15 +136,18 @@ def open_targets(maze):
     return [t for t in sorted(maze.routes.previous) if maze.cheese not in maze.routes.to(t)]
 
 
-def arrives(trace, target, *edits):
-    """A stretch of the route at a time, so that a miss costs little."""
-    route = trace.maze.routes.to(target)
-    for first in range(0, len(route) - 1, 8):
-        stretch = route[first : first + 9]
-        moves = trace.field(*edits, squares=stretch[:-1]).probabilities[:, :4].argmax(1)
-        if list(map(trace.maze.step, stretch, moves)) != stretch[1:]:
-            return False
-    return True
+def arrive(trace, tries):
+    """Whether each (target, edits) arrives. All go a few steps at a time, and stop at a miss."""
+    ahead, missed = dict(enumerate(trace.maze.routes.to(target) for target, _ in tries)), set()
+    while ahead:
+        stride = max(32 // len(ahead), 4)  # Enough to fill one of the network's batches.
+        fields = trace.fields([(tries[n][1], route[:-1][:stride]) for n, route in ahead.items()])
+        for (n, route), field in zip(ahead.items(), fields, strict=True):
+            moves = field.probabilities[:, :4].argmax(1)
+            if list(map(trace.maze.step, route, moves)) != route[1 : stride + 1]:
+                missed.add(n)
+        ahead = {n: r[stride:] for n, r in ahead.items() if n not in missed and r[stride + 1 :]}
+    return [n not in missed for n in range(len(tries))]
 
 
 def sample(seed, maze, count):
@@ -157,10 +161,10 @@ def score(network, methods, seeds, count, cheese=True, layer="block2.pool"):
 
     def arrivals(seed, maze):
         trace = ml.Trace(network, maze if cheese else maze.with_cheese(None), layer)
-        for draw, target in enumerate(sample(seed, trace.maze, count)):
-            for name, method in methods.items():
-                arrived = arrives(trace, target, *heatmaps.edits_for(method, target))
-                yield {"size": maze.size, "draw": draw, "method": name, "arrives": arrived}
+        pairs = list(product(enumerate(sample(seed, trace.maze, count)), methods))
+        tries = [(target, heatmaps.edits_for(methods[name], target)) for (_, target), name in pairs]
+        for ((draw, _), name), arrived in zip(pairs, arrive(trace, tries), strict=True):
+            yield {"size": maze.size, "draw": draw, "method": name, "arrives": arrived}
 
     return ml.sweep(arrivals, seeds)
 
@@ -194,8 +198,11 @@ methods = {"no edit": None, "hand-set": dial, "learned": learned}
 # %%
 shown = report.size(quick=3, small=0, full=48)
 maze = ml.Maze.from_seed(shown)
-on_maze = trace if maze == level else ml.Trace(policy, maze, trace.layer)
-maps = [heatmaps.heatmap(on_maze, method, open_targets(maze)) for method in methods.values()]
+before_edit = {"no edit": "block2.res1", "hand-set": "block2.res1", "learned": "block2.pool"}
+maps = [
+    heatmaps.heatmap(ml.Trace(policy, maze, before_edit[name]), method, open_targets(maze))
+    for name, method in methods.items()
+]
 behind = maze.squares - {maze.start, maze.cheese, *open_targets(maze)}
 behind = np.reshape(sorted(behind), (-1, 2))
 
@@ -487,8 +494,9 @@ sized["opposite square", 1] = controls.misdirected(sized["learned", 1])
 limited = score(policy, sized | {("no edit", 0): None}, **few, cheese=False, layer="block2.res1")
 limited[["method", "multiple"]] = limited.method.tolist()
 real = [
-    {"seed": seed, "arrives": arrives(ml.Trace(policy, maze.with_cheese(target)), target)}
+    {"seed": seed, "arrives": arrived}
     for seed, maze, target in cases
+    for arrived in arrive(ml.Trace(policy, maze.with_cheese(target)), [(target, [])])
 ]
 limited = pd.concat([limited, pd.DataFrame(real).assign(method="real cheese", multiple=1)])
 curve = stats.mean_by(limited, ["method", "multiple"], "arrives")

@@ -51,8 +51,11 @@ def test_the_targets_are_the_squares_that_the_cheese_does_not_cut_off(nb, seed):
 def test_stopping_at_a_miss_gives_the_verdict_of_the_whole_field(nb, policy):
     trace = ml.Trace(policy, ml.Maze.from_seed(2), "relufc")
     field, targets = trace.field(), nb.open_targets(trace.maze)
-    arrived = [target for target in targets if nb.arrives(trace, target)]
-    assert arrived == [target for target in targets if field.arrives(target)] != targets
+    expected = [field.arrives(target) for target in targets]
+    assert nb.arrive(trace, [(target, []) for target in targets]) == expected
+    assert [nb.arrive(trace, [(target, [])])[0] for target in targets] == expected
+    arrived = [target for target in targets if field.arrives(target)]
+    assert arrived != targets
     assert max(trace.maze.routes.steps[target] for target in arrived) > 8
 
 
