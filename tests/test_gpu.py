@@ -101,7 +101,7 @@ def test_results_from_a_gpu_draw_themselves(gpu):
     for result in trace.field(), episode, ml.attribute(gpu, MAZE):
         assert result._repr_png_().startswith(b"\x89PNG")
     views.draw_channel(trace.at()[94], ax := views.panels(1, 1)[1][0])
-    assert np.array_equal(ax.images[0].get_array(), trace.at().values[94].cpu())
+    assert np.array_equal(ax.collections[0].get_array(), trace.at().values[94].cpu())
 
 
 def test_one_episode_takes_little_of_the_gpus_memory(gpu):
