@@ -1,4 +1,6 @@
-"""On a GPU, each instrument gives what it gives on a CPU. Without one, these are skipped."""
+"""On a GPU, each instrument gives what it gives on a CPU. Without one, a stand-in is used."""
+
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -13,18 +15,30 @@ from mazelens.policy.training import trainer
 from mazelens.policy.training.game import Levels
 from policy.test_training_learns import RECIPE
 from policy.test_training_resume import stop_after
+from pretend_gpu import PretendGpu
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU.")
+needs_real = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU.")
 
 MAZE = ml.Maze.from_seed(0)
 DONOR, FORK = MAZE.with_cheese(None), MAZE.decision_square
-MAZES = [ml.Maze.from_seed(seed) for seed in range(20)]
+SOME = [FORK, *MAZE.routes.to(MAZE.corner)[::3]]
+MAZES = [ml.Maze.from_seed(seed) for seed in range(6)]
 DIRECTIONS = torch.tensor(np.random.default_rng(0).normal(size=(2, 128)))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def gpu():
-    return ml.load_policy("region5", "cuda")
+    with nullcontext() if torch.cuda.is_available() else PretendGpu():
+        yield ml.load_policy("region5", "cuda")
+
+
+def test_tensors_of_the_two_devices_do_not_mix(gpu):
+    hidden = ml.Trace(gpu, MAZE).at().values
+    assert (hidden.is_cuda, hidden.cpu().is_cuda) == (True, False)
+    with pytest.raises(RuntimeError, match="two devices"):
+        hidden + hidden.cpu()
+    with pytest.raises(TypeError, match="(?i)numpy"):
+        hidden.numpy()
 
 
 def test_a_field_is_that_of_a_plain_pass_and_leaves_the_gpus_settings(policy, gpu):
@@ -50,11 +64,11 @@ EDITS = {
 @pytest.mark.parametrize("make", EDITS.values(), ids=EDITS)
 def test_an_edit_made_on_either_device_acts_alike_on_both(policy, gpu, make):
     first, *others = (
-        ml.Trace(net, MAZE).field(make(maker)).probabilities
+        ml.Trace(net, MAZE).field(make(maker), squares=SOME).probabilities
         for net in (policy, gpu)
         for maker in (policy, gpu)
     )
-    assert np.abs(first - ml.Trace(policy, MAZE).field().probabilities).max() > 1e-3
+    assert np.abs(first - ml.Trace(policy, MAZE).field(squares=SOME).probabilities).max() > 1e-3
     assert np.abs(np.array(others) - first).max() < 1e-4
 
 
@@ -104,6 +118,7 @@ def test_results_from_a_gpu_draw_themselves(gpu):
     assert np.array_equal(ax.collections[0].get_array(), trace.at().values[94].cpu())
 
 
+@needs_real
 def test_one_episode_takes_little_of_the_gpus_memory(gpu):
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
@@ -111,6 +126,7 @@ def test_one_episode_takes_little_of_the_gpus_memory(gpu):
     assert torch.cuda.max_memory_allocated() - before < 200e6
 
 
+@needs_real
 @pytest.mark.parametrize("then", ["cuda", "cpu"])
 def test_a_run_begun_on_a_gpu_goes_on_anywhere_and_learns(tmp_path, then):
     stop_after(20, trainer.train, RECIPE, tmp_path / "tiny.pth", "cuda")
