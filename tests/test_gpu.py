@@ -37,7 +37,7 @@ def test_tensors_of_the_two_devices_do_not_mix(gpu):
     assert (hidden.is_cuda, hidden.cpu().is_cuda) == (True, False)
     with pytest.raises(RuntimeError, match="two devices"):
         hidden + hidden.cpu()
-    with pytest.raises(TypeError, match="(?i)numpy"):
+    with pytest.raises(TypeError, match=r"(?i)numpy"):
         hidden.numpy()
 
 

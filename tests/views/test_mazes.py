@@ -1,3 +1,4 @@
+import inspect
 import io
 
 import matplotlib.pyplot as plt
@@ -132,3 +133,12 @@ def test_pairs_join_each_maze_to_itself_and_keep_the_legend_off_the_data(ax):
     assert list(means) == pytest.approx([0.5, 0.4])
     ax.figure.canvas.draw()
     assert ax.get_legend().get_window_extent().y1 <= ax.xaxis.label.get_window_extent().y0
+
+
+@pytest.mark.parametrize("name", [name for name in views.__all__ if name.startswith("draw_")])
+def test_axes_in_the_wrong_place_are_refused_with_the_right_order(name, maze):
+    draw = getattr(views, name)
+    slots = [p for p in inspect.signature(draw).parameters.values() if p.default is p.empty]
+    given = [maze for slot in slots if slot.kind == slot.POSITIONAL_OR_KEYWORD]
+    with pytest.raises(ml.InputError, match=rf"Write {name}\({slots[0].name}, .* not Maze"):
+        draw(*given)

@@ -7,9 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.patches import Rectangle
 
+from mazelens.views.arguments import on_axes
 from mazelens.world.grid import Square, cell_of
 
 
+@on_axes
 def draw_channel(
     values: np.ndarray,
     ax: Axes,

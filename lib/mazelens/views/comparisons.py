@@ -14,6 +14,7 @@ from matplotlib.patches import Rectangle
 
 from mazelens.engine.field import Field
 from mazelens.views import mazes
+from mazelens.views.arguments import on_axes
 from mazelens.views.legends import legend
 from mazelens.views.style import AZURE, FLOOR
 from mazelens.world.grid import Square, cell_of, centre_of
@@ -48,6 +49,7 @@ def heatmaps(
     return fig
 
 
+@on_axes
 def draw_heatmap(
     maze: Maze, table: pd.DataFrame, ax: Axes, title: str = "", by: str = "path_probability"
 ) -> ScalarMappable:
@@ -60,6 +62,7 @@ def draw_heatmap(
     return mazes.draw_heat(ax, values.to_dict(), 1, SUCCESS)
 
 
+@on_axes
 def draw_retargeted(field: Field, target: Square, ax: Axes, **options: bool) -> None:
     """The path, and a dot at the middle of the edited cell."""
     mazes.draw_path(field, ax, None, **options)

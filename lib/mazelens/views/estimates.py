@@ -14,10 +14,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from mazelens import stats
+from mazelens.views.arguments import on_axes
 from mazelens.views.legends import legend_below
 from mazelens.views.style import BLUE, MARKERS
 
 
+@on_axes
 def curves(table: pd.DataFrame, ax: Axes, *, legend: bool = True, **labels: Any) -> None:
     """Lines with 95% bands. The index's last level is x, and any others name the lines."""
     for (name, line), marker in zip(_series(table), cycle(MARKERS)):
@@ -27,6 +29,7 @@ def curves(table: pd.DataFrame, ax: Axes, *, legend: bool = True, **labels: Any)
     _finish(table, ax, labels, legend)
 
 
+@on_axes
 def dots(table: pd.DataFrame, ax: Axes, *, legend: bool = True, **labels: Any) -> None:
     """Dots with 95% whiskers. The index's last level is x, and any others name the series."""
     series, groups = _series(table), table.index.unique(-1)
@@ -39,6 +42,7 @@ def dots(table: pd.DataFrame, ax: Axes, *, legend: bool = True, **labels: Any) -
     _finish(table, ax, labels, legend)
 
 
+@on_axes
 def pairs(
     table: pd.DataFrame, ax: Axes, *, unit: str = "maze", legend: bool = True, **labels: Any
 ) -> None:

@@ -23,6 +23,7 @@ from numpy.typing import ArrayLike
 
 from mazelens.engine.field import Field
 from mazelens.errors import InputError
+from mazelens.views.arguments import on_axes
 from mazelens.views.legends import ARROWS, SYMBOLS
 from mazelens.views.style import AZURE, FLOOR, SCARLET, SKY, STYLE, WALL
 from mazelens.world.grid import PIXELS, STAY, STEPS, WORLD, Square
@@ -47,6 +48,7 @@ def panels(rows: int = 1, columns: int = 1, inches: float = 2.9) -> tuple[Figure
     return fig, list(axes.flat)
 
 
+@on_axes
 def draw_maze(maze: Maze, ax: Axes, title: str | None = None, *, margin: bool = False) -> None:
     """Walls, floor and cheese. With `margin`, the whole 25x25 world."""
     span = range(WORLD) if margin else maze.span
@@ -65,6 +67,7 @@ def draw_maze(maze: Maze, ax: Axes, title: str | None = None, *, margin: bool = 
         ax.set_title(title, parse_math=False)
 
 
+@on_axes
 def mark(ax: Axes, symbol: str, square: Sequence[float] | None) -> None:
     """Put one of `SYMBOLS` on a square, if there is one. `legend` will name it."""
     if symbol not in SYMBOLS:
@@ -74,6 +77,7 @@ def mark(ax: Axes, symbol: str, square: Sequence[float] | None) -> None:
         ax.add_line(_ToScale([square], SYMBOLS[symbol].size, **look))
 
 
+@on_axes
 def draw_arrows(ax: Axes, squares: Iterable[Square], arrows: ArrayLike, label: str) -> None:
     """One (up, right) arrow per square, in a colour of `ARROWS`. Length 1 is one square."""
     tails, vectors = _xy(squares), np.asarray(arrows)[:, ::-1]
@@ -89,6 +93,7 @@ def draw_arrows(ax: Axes, squares: Iterable[Square], arrows: ArrayLike, label: s
     ax.add_artist(PathPatch(shape, facecolor=ARROWS[label], linewidth=0, label=label, zorder=3))
 
 
+@on_axes
 def draw_field(
     field: Field, ax: Axes, title: str | None = None, *, components: bool = False, **options: bool
 ) -> None:
@@ -99,6 +104,7 @@ def draw_field(
         draw_arrows(ax, field.squares, arrows, "net move")
 
 
+@on_axes
 def draw_route(
     ax: Axes, squares: Sequence[Square], label: str = "most probable path", colour: str = ""
 ) -> None:
@@ -107,6 +113,7 @@ def draw_route(
     ax.add_line(_ToScale(squares, 0.5, label=label, **look))
 
 
+@on_axes
 def draw_path(field: Field, ax: Axes, title: str | None = None, **options: bool) -> None:
     """The field, with its most probable path underneath the arrows."""
     draw_field(field, ax, title, **options)
@@ -114,6 +121,7 @@ def draw_path(field: Field, ax: Axes, title: str | None = None, **options: bool)
     mark(ax, "start", field.maze.start)
 
 
+@on_axes
 def draw_change(before: Field, after: Field, ax: Axes, title: str | None = "Change") -> None:
     """After minus before, on the squares that both have, at the scale of the fields."""
     shared = after.shared_with(before)
@@ -127,6 +135,7 @@ def triptych(before: Field, after: Field, axes: Sequence[Axes], titles: Sequence
     draw_change(before, after, axes[2])
 
 
+@on_axes
 def draw_heat(
     ax: Axes,
     values: Mapping[Square, float],
@@ -147,6 +156,7 @@ def draw_heat(
     return ax.add_collection(tiles, autolim=False)
 
 
+@on_axes
 def draw_cells(
     ax: Axes,
     values: ArrayLike,

@@ -6,11 +6,13 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from mazelens.errors import whole_number
+from mazelens.views.arguments import on_axes
 from mazelens.views.style import GREEN
 from mazelens.world.grid import WORLD
 from mazelens.world.maze import Maze
 
 
+@on_axes
 def draw_region(ax: Axes, maze: Maze, width: int, label: str = "training region") -> None:
     """Outline the top-right `width` x `width` of a drawn maze, or all of a smaller one."""
     high = maze.corner[0] + 0.5

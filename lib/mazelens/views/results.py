@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
 from mazelens.views import mazes
+from mazelens.views.arguments import on_axes
 
 if TYPE_CHECKING:
     from mazelens.engine.episodes import Episode
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 BRIGHTEST = 0.99  # A few pixels, often the mouse's own, would otherwise take up the whole scale.
 
 
+@on_axes
 def draw_values(values: SquareValues, ax: Axes, title: str | None = None) -> None:
     """A field's values on its maze, coloured from the least to the greatest."""
     mazes.draw_maze(values.maze, ax, title)
@@ -28,6 +30,7 @@ def draw_values(values: SquareValues, ax: Axes, title: str | None = None) -> Non
         ax.figure.colorbar(tiles, ax=ax, label="value", shrink=0.75)
 
 
+@on_axes
 def draw_episode(episode: Episode, ax: Axes, title: str | None = None) -> None:
     """The squares walked, and where the mouse ends."""
     outcome = "Cheese" if episode.reached_cheese else "No cheese"
@@ -37,6 +40,7 @@ def draw_episode(episode: Episode, ax: Axes, title: str | None = None) -> None:
     mazes.mark(ax, "mouse", None if episode.reached_cheese else episode.squares[-1])
 
 
+@on_axes
 def draw_attribution(attribution: Attribution, ax: Axes, title: str | None = None) -> None:
     """Its map, summed over channels, on the whole world."""
     title = title or f"At {attribution.layer}: red favours moving {attribution.move}"
