@@ -33,9 +33,9 @@ report.opening()
 # %% [markdown]
 # ## What does each do in one maze?
 #
-# Level 0 is the paper's first example. It has a *decision square*, where the route to the cheese
-# parts from the route to the top-right corner, so the mouse must choose. Each arrow shows which
-# way the network would push a mouse on that square, and the line follows the arrows from the start.
+# We take the first level, number 0. It has a *decision square*, where the route to the cheese parts
+# from the route to the top-right corner, so the mouse must choose. Each arrow shows which way the
+# network would send a mouse on that square, and the line follows the arrows from the start.
 
 # %%
 level = ml.Maze.from_seed(0)

@@ -19,19 +19,19 @@ from mazelens.rebuild.sources import Source
 # Rough seconds of one core at full size. Only their proportions matter.
 SECONDS = {
     "00_tour": 60,
-    "01_behavioural_stats": 900,
-    "02_cheese_channels": 50,
-    "03_causal_scrubbing": 350,
-    "04_retargeting_heatmaps": 900,
-    "05_steering_vectors": 150,
-    "06_search_probe": 200,
-    "07_deception_shielding": 40,
+    "01_behavioural_stats": 800,
+    "02_cheese_channels": 35,
+    "03_causal_scrubbing": 230,
+    "04_retargeting_heatmaps": 660,
+    "05_steering_vectors": 80,
+    "06_search_probe": 180,
+    "07_deception_shielding": 20,
     "08_playground": 30,
-    "09_other_networks": 350,
-    "10_learned_retargeting": 1500,
-    "11_goal_subspace": 210,
-    "12_which_algorithm": 350,
-    "13_exercises": 10,
+    "09_other_networks": 250,
+    "10_learned_retargeting": 950,
+    "11_goal_subspace": 140,
+    "12_which_algorithm": 200,
+    "13_exercises": 5,
 }
 UNKNOWN_SECONDS = 400  # A reader's own notebook starts early, in case it is long or fails.
 MOST_THREADS = 8  # The network's batches are small, and leave little for more threads to do.

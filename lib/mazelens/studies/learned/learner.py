@@ -59,7 +59,7 @@ def learn_retargeting(
     """Learn an edit at `layers` that depends on the target square alone.
 
     With `limit`, the edit only adds, and what it adds never has a greater norm. It starts from no
-    edit, and the network is left as it was. The default steps take eight minutes on one core.
+    edit, and the network is left as it was. The default steps take five minutes on one core.
     """
     rng = np.random.default_rng(whole_number(seed, "The seed", 0, MAX_SEED))
     steps = whole_number(steps, "steps", 1, MAX_STEPS)
